@@ -193,3 +193,15 @@ def test_a_line_search_that_fails_has_not_converged(monkeypatch, narrow_and_wide
     with pytest.warns(VinfoWarning, match="did not converge"):
         probe = Affine(1).fit(narrow_and_wide[0], ["signal"])
     assert not probe.converged and surprisals(probe, narrow_and_wide[0]).mean() > 1.4
+
+
+def test_on_separable_examples_the_search_stops_while_a_minimum_can_still_be_found():
+    random, labels = np.random.default_rng(0), np.arange(200) % 40
+    x = 0.33 * random.normal(size=(40, 1000))[labels] + random.normal(size=(200, 1000))
+    x = (x - x.mean(0)) / x.std(0)
+    probe = Affine().fit(Examples({"x": x}, labels), ["x"])
+    # At the minimum, the labels' pull on the weights equals the prior's. Rounding must not outweigh that.
+    errors = np.eye(40)[labels] - np.exp(log_softmax(x @ probe.weights.T + probe.bias, axis=1))
+    pull = probe.prior_precision * probe.weights
+    assert np.linalg.norm(errors.T @ x - pull) < np.linalg.norm(pull)
+    assert probe.converged and probe.prior_precision < 1e-4

@@ -9,7 +9,7 @@ from vinfo.errors import VinfoError, warn
 from vinfo.examples import Examples
 
 # Part of every cached fit's key. Raise it whenever a family or a code would give another answer.
-SOLVER_VERSION = 3
+SOLVER_VERSION = 4
 
 
 class Probe(Protocol):

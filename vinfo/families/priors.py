@@ -19,6 +19,8 @@ from vinfo.families.search import Prior, Search, nearest
 from vinfo.families.solver import Point
 
 _MOST_NATS = 20.0  # Of one held-out example, so that no single outlier decides.
+# On separable examples a weak prior leaves a training loss so small that float32 rounds its gradient away.
+_LEAST_NATS = torch.finfo(torch.float32).eps
 
 
 class Choice(NamedTuple):
@@ -124,7 +126,7 @@ class Validation:
         return self._recent.get(prior) or self.descent.at(self._parameters[prior])
 
     def _loss(self, prior: Prior) -> np.ndarray:
-        """For each search, in nats over all its held-out examples. A fit that fails to converge loses."""
+        """For each search, in nats over all its held-out examples. A fit that found no minimum loses."""
         if prior not in self._losses:
             # Any looser, and a weaker prior would win by descending further.
             descent, tolerance = self.descent, min(TOLERANCE, 50 * self.descent.tolerance)
@@ -137,6 +139,8 @@ class Validation:
                 start = descent.at(descent.parameters_of(None))
             point, converged = descent.solve([prior], self.masks, start, tolerance)
             nats = point.surprisals(descent.y)[:, 0].clamp(max=_MOST_NATS).cpu().numpy()
+            if descent.is_weak([prior]) and nats[self.masks].mean() < _LEAST_NATS:
+                converged = False
             scored = np.take_along_axis(nats, self.scorers, 0) * (self.scorers >= 0)
             self._recent[prior], self._parameters[prior] = point, point.parameters
             self._losses[prior] = scored.sum(1, dtype=float) + (0 if converged else math.inf)

@@ -9,7 +9,7 @@ from vinfo.corpora.labels import Column
 
 def spelt_out(lengths):
     """A corpus in which each word is labelled with itself, and each sentence with its first word."""
-    sentences = [[f"{s % 3}.{w}" for w in range(length)] for s, length in enumerate(lengths)]
+    sentences = [[f"s{s % 3}w{w}" for w in range(length)] for s, length in enumerate(lengths)]
     columns = {
         "word": Column.of("word", [word for words in sentences for word in words]),
         "first": Column.of("sentence", [words[0] for words in sentences]),

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -93,11 +94,27 @@ def test_minus_100_is_no_label_for_a_word_however_it_is_written(read, pairs, nam
     assert pairs(read(name, text), "tags") == [("to", "O"), ("Rome", "B-LOC")]
 
 
-@pytest.mark.parametrize("mark", ["-1", "-100", "-", "?", "None", "[PAD]"])
-def test_other_marks_of_no_label_are_classes_and_are_called_out(read, mark):
-    corpus = read("a.csv", f"text,label\na b,0\nc d,1\ne f,{mark}\n")
+def with_labels(read, labels):
+    return read("a.csv", "text,label\n" + "".join(f"row {n},{label}\n" for n, label in enumerate(labels)))
+
+
+@pytest.mark.parametrize("labels", ["0 1 2 -1", "0 1 -100", "yes no -", "yes no ?", "1 2 -999", "a b _"])
+def test_a_mark_unlike_every_other_label_is_no_label(read, labels):
+    *classes, mark = labels.split()
+    with pytest.warns(VinfoWarning, match=f"'{re.escape(mark)}' is taken to mean no label"):
+        found = with_labels(read, [mark, *classes]).labelled("label")
+    assert found.labels.tolist() == classes and found.rows[0] == 1 and found.unlabelled == 1
+
+
+@pytest.mark.parametrize("labels", ["0 1 -1", "+ 0 -", ". ! ?", "yes ?", "0 1 None", "0 1 [PAD]"])
+def test_a_mark_that_fits_among_the_labels_is_a_class_and_is_called_out(read, labels):
     with pytest.warns(VinfoWarning, match="counts as a class. If it means that there is no label"):
-        assert corpus.labelled("label").labels.tolist() == ["0", "1", mark]
+        assert with_labels(read, labels.split()).labelled("label").labels.tolist() == labels.split()
+
+
+def test_a_scale_from_minus_two_to_two_keeps_all_of_its_steps(read):
+    labels = ["-2", "-1", "0", "1", "2"]
+    assert with_labels(read, labels).labelled("label").labels.tolist() == labels
 
 
 def test_minus_one_beside_one_is_an_ordinary_class(read):

@@ -193,7 +193,7 @@ class Corpus:
         else:
             if column.doubt:
                 warn(f"{about} {column.doubt}")
-            column = column.spelt_one_way()
+            column = column.as_classes()
             values, rows = np.array([*column.classes, ""])[column.codes], np.flatnonzero(column.codes >= 0)
             score = "f1" if column.marks_entities else "accuracy"
         unlabelled = len(values) - len(rows)

@@ -17,10 +17,14 @@ from vinfo.tags import parse_tags
 Level = Literal["word", "sentence", "target"]
 _NOT_A_NUMBER = re.compile(r"#?N/?A|n/a|<NA>|(?i:nan|null)")
 _MISSING = re.compile(rf"{_NOT_A_NUMBER.pattern}|[-?_]|-100|-999|(?i:[<\[]pad[>\]])|None")
+_NO_LABELS = {"-", "?", "_", "-1", "-100", "-999"}
 # The numbers that survey and statistics programs write for a missing value.
 _MISSING_NUMBER = re.compile(r"-?(9{2,}[0-9]?(\.9+)?|8{2,}|7{2,})|-(1|9|10+|32768)")
 _NUMBER = re.compile(r"[-+\u2212]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")
 _THOUSANDS = re.compile(r"[-+\u2212]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+# Up to this many numbers with fractions, such as half stars from 0 to 5, may be classes. Among many more,
+# a probe that does not know their order finds little or nothing.
+_FRACTIONS = 11
 
 
 def word_label(cell: str) -> str | None:
@@ -90,14 +94,27 @@ class Column:
         suffix = ".0" * all(label.endswith(".0") for label in kept)
         return self.map(lambda label: None if _NOT_A_NUMBER.fullmatch(label) else label.removesuffix(suffix))
 
-    def spelt_one_way(self) -> "Column":
-        """A sentence's classes, each under its first spelling. Word tags and short labels keep their case."""
+    def as_classes(self) -> "Column":
+        """A sentence's classes, each under its first spelling, and without the marks for no label.
+
+        Word tags and short labels keep their case.
+        """
         first: dict[str, str] = {}
 
-        def usual(label: str) -> str:
+        def usual(label: str) -> str | None:
+            if label in self._no_labels:
+                return None
             return first.setdefault(spelling(label), label) if len(label) > 2 or label.isdecimal() else label
 
         return self if self.level == "word" else self.map(usual)
+
+    @cached_property
+    def _no_labels(self) -> list[str]:
+        """Usual marks for no label that are unlike all the other labels: -1 beside 0, 1, 2, or a lone `?`."""
+        signs = [label for label in self.classes if label.startswith("-") or not any(map(str.isalnum, label))]
+        if self.level == "word" or len(self.classes) < 3 or not _NO_LABELS.issuperset(signs):
+            return []
+        return [label for label in signs if label != "-1" or {"0", "1", "2"} <= set(self.classes)]
 
     def numbers(self) -> np.ndarray:
         """The labels as numbers, written with a decimal point or comma. NaN stands for any other."""
@@ -189,16 +206,21 @@ class Column:
             problem = f"a label of {longest:,} characters, over the limit of {limits.LABEL_CHARACTERS}"
         elif self.nearly_unique(at_least):
             problem = f"a new value for nearly every {self.level}"
+        elif self.looks_real and len(self.classes) > _FRACTIONS:
+            problem = f"{len(self.classes):,} labels, some with fractions"
         else:
             return None
         if self._numeric:
-            return f"it has {problem}, and they are numbers. To predict the number, use --real."
+            keep = "If they are codes for classes, put a letter before each."
+            return f"it has {problem}, and they are numbers. To predict the number, use --real. {keep}"
         return f"it has {problem}, so it is probably the wrong column. Choose another with --task."
 
     @cached_property
     def doubt(self) -> str | None:
         """What looks wrong with the labels as classes, if anything does."""
-        if self.looks_real:
+        if marks := self._no_labels:
+            return f"{quoted(marks[0])} is taken to mean no label. If it is a class, give it another name."
+        if self.looks_real and len(self.classes) <= _FRACTIONS:
             count = f"{len(self.classes):,} classes with no order"
             return f"its labels are numbers, but count as {count}. To predict the number, use --real."
         marks = list(filter(_MISSING.fullmatch, self.classes))

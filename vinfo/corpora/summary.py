@@ -9,14 +9,15 @@ from vinfo.corpora.textfile import listed
 
 def summarise(corpus: Corpus) -> dict[str, Any]:
     """The format, the counts and, for each task, its number of classes and of missing labels."""
-    tasks = {task: corpus.columns[task].spelt_one_way() for task in corpus.tasks}
+    tasks = {task: corpus.columns[task].as_classes() for task in corpus.tasks}
+    doubts = {task: corpus.columns[task].doubt for task in tasks}
     return {
         "format": corpus.format,
         "sentences": len(corpus.sentences),
         "words": corpus.n_words,
         "tasks": {task: len(set(column.labels) - {None}) for task, column in tasks.items()},
         "unlabelled": {task: int((column.codes < 0).sum()) for task, column in tasks.items()},
-        "warnings": [f"{listed([task])}: {column.doubt}" for task, column in tasks.items() if column.doubt],
+        "warnings": [f"{listed([task])}: {doubt}" for task, doubt in doubts.items() if doubt],
     }
 
 
@@ -49,7 +50,7 @@ def describe(corpus: Corpus) -> str:
     first = corpus.sentences[0][:8]
     example = [["word", *first]]
     for task in corpus.tasks:
-        column = corpus.columns[task].spelt_one_way()
+        column = corpus.columns[task].as_classes()
         counts = [f"{summary[key][task]:,}" for key in ("tasks", "unlabelled")]
         score = "f1" if column.marks_entities else "accuracy"
         commonest = [label for label, _ in Counter(filter(None, column.labels)).most_common(4)]

@@ -35,7 +35,7 @@ import numpy as np
 import pandas as pd
 
 import vinfo
-from vinfo.chapters import brief, choose_layer, interval_note, literal, read_parameters, rounded, say, show
+from vinfo.chapters import brief, choose_layer, literal, read_parameters, rounded, say, show
 from vinfo.plots import plot_breakdown
 from vinfo.plots.style import GREY, subplots
 from vinfo.reproduce import ITEMS
@@ -206,8 +206,6 @@ most = {task: np.mean([full[task].value(task, "conditional", n) for n in best[ta
 named = {task: ", ".join(map(str, layers)) for task, layers in best.items()}
 assert min(most["arc"], most["depth"]) > most["upos"]
 say(f"""
-{interval_note({f"`{task}`": each for task, each in changes["conditional"].items()})}
-
 **What to see.** Context matters more here than for tags. The layers that cannot be told from the best
 ({named["arc"]}) add about {most["arc"]:.2f} bits to an arc. The best for a depth ({named["depth"]}) add about
 {most["depth"]:.2f}, which cuts the error by {1 - 2 ** -most["depth"]:.0%}. And this

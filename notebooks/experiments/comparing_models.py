@@ -31,7 +31,7 @@ recompute = False  # compute the full-size runs afresh, in place of reading thei
 import pandas as pd
 
 import vinfo
-from vinfo.chapters import brief, choose_layers, interval_note, literal, read_parameters, rounded, say, show
+from vinfo.chapters import brief, choose_layers, literal, read_parameters, rounded, say, show
 from vinfo.reproduce import ITEMS
 
 read_parameters("comparing_models", globals())  # papermill passes most values as text
@@ -126,7 +126,6 @@ say(f"""
 Recorded runs on EWT, part of speech. BERT's own layer 9 adds {own.bits:.3f} bits, so that much is to be had
 with no second model at all. RoBERTa's layer 9 adds {roberta.bits:.3f}. The part that can be credited to its
 being another model is the difference, {brief(roberta - own)}.
-{interval_note(dict(added["layer 9"]))}
 
 GPT-2's layer 9 is {-behind.bits:.3f} bits *worse* than the baseline on its own. Yet it adds {gpt2.bits:.3f},
 which is more than BERT's own layer does. A weaker judge who makes different mistakes can be the more useful
@@ -178,7 +177,6 @@ assert all(gap.interval()[0] > 0 for gap in behind.values())
 say(f"""
 At layer 6 of the recorded runs, GPT-2 leaves more uncertainty than either of the others: against RoBERTa,
 {brief(behind["RoBERTa"])} bits more. BERT minus RoBERTa is {brief(remaining["BERT"] - remaining["RoBERTa"])}.
-{interval_note(behind)}
 """)
 
 # %% [markdown]

@@ -38,7 +38,7 @@ recompute = False  # compute the full-size run afresh, in place of reading its r
 import pandas as pd
 
 import vinfo
-from vinfo.chapters import brief, interval_note, literal, read_parameters, rounded, say, show
+from vinfo.chapters import brief, literal, read_parameters, rounded, say, show
 from vinfo.plots.style import COLOURS, GREY, MARKERS, subplots
 from vinfo.reproduce import ITEMS, published_table1, tables
 
@@ -157,11 +157,10 @@ for panel, title in [(ours, "elmo-mini, open corpora"), (theirs, "ELMo, as publi
 ours.set_yticks(range(len(by_task)), by_task)
 ours.invert_yaxis()
 figure.legend(loc="outside lower center", ncols=2, frameon=False)
-covered = interval_note({f"`{task}`": gaps[task, "conditional"] for task in by_task})
 show(
     figure,
     caption="Left, recorded run: `elmo-mini` on EWT, the Broad Twitter Corpus and SST-2, with paired "
-    f"intervals. {covered} Right: the same differences in the published table, which has two decimals and no "
+    "95% intervals. Right: the same differences in the published table, which has two decimals and no "
     "intervals.",
     alt="Layer 1 minus layer 2 on five tasks, baselined and conditional, here and as published.",
 )

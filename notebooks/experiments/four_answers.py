@@ -47,7 +47,7 @@ from scipy.special import expit, log_expit, logsumexp
 from scipy.stats import norm
 
 import vinfo
-from vinfo.chapters import choose_layer, interval_note, literal, read_parameters, rounded, say, show
+from vinfo.chapters import choose_layer, literal, read_parameters, rounded, say, show
 from vinfo.measures.heldout import fit_probes, refit_for
 from vinfo.plots.style import COLOURS, GREY, subplots
 from vinfo.reproduce import EXPERIMENTS
@@ -220,9 +220,8 @@ keys = [panel.scatter([], [], marker=marker, color=GREY) for marker in "oX"]
 figure.legend(keys, ["affine probe", "MLP"], loc="outside lower center", ncols=2, frameon=False)
 show(
     figure,
-    caption="Recorded run: part of speech on EWT, with layer 6 of RoBERTa-base. Lines are intervals, "
-    "where they are wider than the marks. A codelength has none. "
-    + interval_note({"accuracy": full["accuracy", "trained", "affine"]}),
+    caption="Recorded run: part of speech on EWT, with layer 6 of RoBERTa-base. Lines are 95% intervals, "
+    "where they are wider than the marks. A codelength has none.",
     alt="Four panels. All four measures put the trained layer above the word and the untrained layer. Only "
     "selectivity falls when the word is added to the trained layer.",
 )

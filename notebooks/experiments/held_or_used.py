@@ -43,7 +43,7 @@ import torch
 import transformers
 
 import vinfo
-from vinfo.chapters import brief, choose_layer, interval_note, literal, read_parameters, rounded, say, show
+from vinfo.chapters import brief, choose_layer, literal, read_parameters, rounded, say, show
 from vinfo.plots.style import COLOURS, GREY, RUNS, subplots
 from vinfo.reproduce import EXPERIMENTS
 from vinfo.sentences import text_of
@@ -262,7 +262,7 @@ for panel, probe in zip(panels, probes, strict=True):
 show(
     figure,
     caption="Recorded run: part of speech in layer 6 of RoBERTa-base, on held-out words of EWT. Only one of "
-    "the four probes on erased vectors finds nothing. " + interval_note(rows),
+    "the four probes on erased vectors finds nothing. Lines are 95% intervals.",
     alt="Bars for an affine probe and an MLP. After erasure the affine probe finds nothing if fitted on the "
     "eraser's training words, and about one bit if fitted on fresh words. The MLP finds most of it again.",
 )

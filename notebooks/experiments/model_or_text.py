@@ -50,7 +50,6 @@ import vinfo
 from vinfo.chapters import (
     choose_layer,
     choose_layers,
-    interval_note,
     literal,
     read_parameters,
     rounded,
@@ -263,8 +262,7 @@ figure.legend(handles=handles, loc="outside lower center", ncols=2, frameon=Fals
 show(
     figure,
     caption="Recorded runs: the last token of SmolLM2-360M at every fourth layer, in five folds. Above is "
-    "what is usually reported. Below is what the layer adds to the text. "
-    + interval_note({name: given_words[name].estimate(tasks[name], "auroc", 20) for name in names}),
+    "what is usually reported. Below is what the layer adds to the text. Both have 95% intervals.",
     alt="AUROC and conditional information by layer, for cities, common claims and sentiment. AUROC is high "
     "for all three. The bits beyond the words are many for cities, and few for common claims.",
 )
@@ -371,13 +369,7 @@ show(
     figure,
     caption="Recorded runs: probes on the last token of SmolLM2-360M, fitted on the cities. The solid curve "
     "is the cross-validated one of the last figure. Below the grey line, a probe ranks false statements "
-    "above true ones. "
-    + interval_note(
-        {
-            "held-out cities": given_words["cities"].estimate("label", "auroc", 20),
-            "negated statements": negated.estimate("label", "auroc", 20),
-        }
-    ),
+    "above true ones. Both curves have 95% intervals.",
     alt="AUROC by layer. On held-out cities it rises to nearly 1. On their negations it falls far below 0.5.",
 )
 

@@ -32,7 +32,7 @@ import pandas as pd
 import seaborn as sns
 
 import vinfo
-from vinfo.chapters import choose_layers, interval_note, literal, read_parameters, say, show
+from vinfo.chapters import choose_layers, literal, read_parameters, say, show
 from vinfo.plots.style import COLOURS, subplots
 from vinfo.reproduce import ITEMS
 
@@ -173,13 +173,7 @@ best = pd.DataFrame(
         for measure in ("baselined", "conditional")
     }
 )
-best.rename_axis(columns="best layers")
-
-# %% tags=["hide-input"]
-say(
-    "Recorded runs of RoBERTa-base. The sets rest on their intervals. "
-    + interval_note({f"`{task}`": run.estimate(task, "conditional", 12) for task, run in by_task.items()})
-)
+best.rename_axis(columns="recorded runs: best layers")
 
 # %% [markdown]
 # ## The answer

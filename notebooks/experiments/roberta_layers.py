@@ -42,7 +42,6 @@ from vinfo.chapters import (
     brief,
     choose_layers,
     drawings,
-    interval_note,
     literal,
     read_parameters,
     rounded,
@@ -194,7 +193,7 @@ assert all(lost[name].interval()[1] < 0 < (kept[name] - lost[name]).interval()[0
 assert all(low < 0 < high for low, high in (kept[name].interval() for name in ("RoBERTa", "BERT")))
 assert kept["GPT-2"].interval()[1] < 0 and kept["GPT-2"].bits > lost["GPT-2"].bits / 4
 say(f"""
-{interval_note(dict(kept))} In these recorded runs, all three baselined falls are real. For RoBERTa and BERT,
+In these recorded runs, all three baselined falls are real. For RoBERTa and BERT,
 the conditional change cannot be told from zero. GPT-2 does lose some of what context gave it, but that is
 only {kept["GPT-2"].bits / lost["GPT-2"].bits:.0%} of its baselined fall.
 """)

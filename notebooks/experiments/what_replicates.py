@@ -31,7 +31,7 @@ import numpy as np
 import pandas as pd
 
 import vinfo
-from vinfo.chapters import brief, choose_layers, interval_note, literal, read_parameters, say, show
+from vinfo.chapters import brief, choose_layers, literal, read_parameters, say, show
 from vinfo.plots.style import COLOURS, GREY, MARKERS, subplots
 from vinfo.reproduce import ITEMS
 
@@ -169,14 +169,13 @@ for number, (_, names, kind, expected) in claims.items():
 
 
 def table(numbers, model):
-    text = f"| the paper says | verdict | in {model}, bits |\n|---|---|--:|"
+    text = f"| the paper says | verdict | in {model}, bits, with a 95% interval |\n|---|---|--:|"
     for number in numbers:
         words, names, _, expected = claims[number]
         for name in names:
             claim = f"{number}. {words} ({expected}): " if name == names[0] else f"{number}. "
             text += f"\n| {claim}`{name}` | **{verdicts[number, name]}** | {brief(contrasts[number, name])} |"
-    by_task = {f"`{name}`": each for (number, name), each in contrasts.items() if number in numbers}
-    return f"{text}\n\n{interval_note(by_task)}"
+    return text
 
 
 # %% [markdown]
@@ -317,10 +316,7 @@ assert (
 assert all(verdict(each, "above 0") == "holds" for each in [*again["baselined drop"], *again["lessening"]])
 assert all(verdict(each, "below margin") == "holds" for each in again["conditional drop"])
 assert left["detokenised"] < left["natural"]
-ours, *others = again["lessening"]
 say(f"""
-{interval_note({"the first row": ours, "the rows after the first": sum(others)})}
-
 **The training protocol hardly matters here.** It moves the baselined drop by at most {by_training:.3f} bits.
 
 **The spacing does.** A space before each sentence adds {by_spacing:.3f} bits to that drop, and more than
@@ -352,15 +348,15 @@ All three claims hold in all six settings.
 # | arithmetic | float32 | bfloat16 products in the recorded RoBERTa runs, with float32 sums |
 # | probe inputs | raw | standardised |
 # | regularisation | early stopping on the reported split | a prior for each source, chosen in training |
-# | uncertainty | none reported | 95% intervals, as each table's note says |
+# | uncertainty | none reported | 95% intervals, for the draw of the training and the evaluation rows |
 #
 # `--protocol paper` restores the paper's choice for the text, the probe inputs and the
 # regularisation. It does not copy the padding.
 #
 # **What this does not show.** The intervals are not corrected for there being many of them. So treat a
-# verdict whose interval nearly touches its boundary as unclear, above all if it covers the evaluation rows
-# alone. And no interval bounds what more training words would find, of which the paper had five times as
-# many. `vinfo.learning_curve` shows how an estimate changes as they are added.
+# verdict whose interval nearly touches its boundary as unclear. And no interval bounds what more training
+# words would find, of which the paper had five times as many. `vinfo.learning_curve` shows how an estimate
+# changes as they are added.
 #
 # ## Exercises
 #

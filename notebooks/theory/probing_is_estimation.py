@@ -614,15 +614,10 @@ for panel, (title, run) in zip(panels, runs.items(), strict=True):
     panel.set(title=title, xlabel="layer", xticks=layers)
 panels[0].set_ylabel("information (bits a word)")
 panels[0].legend(frameon=False, loc="lower left")
-partial = " and the ".join(
-    side for side, run in [("left", full_chosen), ("right", full_weak)] if not run["baselined"][0].refitted
-)
 show(
     figure,
     caption=f"{'Recomputed' if recompute else 'Recorded'} runs: RoBERTa-base on UD English-EWT, upos, with "
-    "layer 0 as the baseline and 95% intervals. The vectors are the same in both panels."
-    + f" On the {partial}, the intervals cover the evaluation rows alone."
-    * bool(partial),
+    "layer 0 as the baseline and 95% intervals. The vectors are the same in both panels.",
     alt="Conditional and baselined information by layer of RoBERTa, under a chosen prior and a weak one.",
 )
 

@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from PIL import Image
 
-from vinfo import Estimate
-from vinfo.chapters import interval_note, literal, rounded, say, show
+from vinfo.chapters import literal, rounded, say, show
 
 
 @pytest.fixture
@@ -47,12 +46,3 @@ def test_a_users_text_stays_text(text):
 def test_a_rounded_table_has_blanks_for_what_is_missing_and_no_negative_zero():
     table = pd.DataFrame({"bits": [1234.5, float("nan"), -0.001]})
     assert list(rounded(table, 2)["bits"]) == ["1,234.50", "", "0.00"]
-
-
-def test_a_note_on_several_records_names_those_that_leave_out_the_error_of_fitting():
-    full, partial = Estimate([0, 1]), Estimate([0, 1])
-    full.refitted = True
-    assert "alone" not in interval_note({"A": full})
-    assert "intervals cover the evaluation rows alone" in interval_note({"B": partial, "C": full - partial})
-    assert "intervals for B cover the evaluation rows alone" in interval_note({"A": full, "B": partial})
-    assert "for B, C and D cover" in interval_note({"A": full} | dict.fromkeys("BCD", partial))

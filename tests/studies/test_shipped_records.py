@@ -9,6 +9,7 @@ import pytest
 
 import vinfo
 from vinfo.reproduce import ITEMS
+from vinfo.studies.records import list_records
 
 
 @pytest.mark.filterwarnings("ignore::vinfo.VinfoWarning")
@@ -30,6 +31,14 @@ def test_the_conditional_information_of_the_names_record_is_computed_again(data_
     )
     assert record.refitted and record.bits > 0.05
     assert [fresh.bits, *fresh.interval()] == pytest.approx([record.bits, *record.interval()], abs=0.005)
+
+
+@pytest.mark.parametrize("folder", list_records().index, ids=lambda folder: folder.name)
+def test_every_record_has_converged_probes_and_full_intervals(folder):
+    record = vinfo.load_results(folder)
+    (about,) = record.provenance["tasks"].values()
+    assert all(fit.get("converged", True) for fit in about["probes"])
+    assert record.table.dropna(subset="low")["training_se"].notna().all()
 
 
 class Blank:

@@ -10,8 +10,6 @@ import re
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-
     import pandas as pd
     from matplotlib.figure import Figure
 
@@ -56,15 +54,6 @@ def brief(estimate: Estimate) -> str:
     """A value and its 95% interval, for a table whose note says once what the intervals cover."""
     low, high = estimate.interval()
     return f"{estimate.bits:z.3f} ({low:z.3f}, {high:z.3f})"
-
-
-def interval_note(estimates: Mapping[str, Estimate]) -> str:
-    """What the intervals of these named estimates cover. Those of two records may differ."""
-    from vinfo.studies.printing import coverage
-
-    partial = [name for name, each in estimates.items() if not each.refitted]
-    names = " and ".join(", ".join(partial).rsplit(", ", 1))
-    return coverage(bool(partial), f" for {names}" * (len(partial) < len(estimates)))
 
 
 def literal(text: object) -> str:

@@ -46,12 +46,8 @@ def interval_note(table: pd.DataFrame) -> str:
     if rows["measure"].str.startswith(("online", "evidence")).any():
         return "Brackets hold the least and the greatest of the seeds' values."
     partial = rows["training_se"].isna()
-    return coverage(partial.any(), "" if partial.all() else " in some rows")
-
-
-def coverage(partial: bool, which: str = "") -> str:
-    """The sentence for intervals that are full or, for those named in `which`, `partial`."""
-    if partial:
+    if partial.any():
+        which = "" if partial.all() else " in some rows"
         return f"The 95% intervals{which} cover the evaluation rows alone, and not the error of fitting."
     return "The 95% intervals cover the draw of the training rows and of the evaluation rows."
 

@@ -217,8 +217,9 @@ def test_points_that_could_mark_thousands_are_refused_in_text_but_not_among_type
 
 
 def test_numbers_that_are_taken_for_classes_get_a_message_naming_real(read):
-    with pytest.warns(VinfoWarning, match="--real"):
-        read("a.csv", scores(["0,5", "1,5"] * 5)).labelled("score")
+    for values in [["0,5", "1,5"] * 5, [1950 + n % 70 for n in range(150)]]:
+        with pytest.warns(VinfoWarning, match="--real"):
+            read("a.csv", scores(values)).labelled("score")
     for values in [range(150), [n / 7 for n in range(150)], [n % 26 / 5 for n in range(150)]]:
         with pytest.raises(VinfoError, match="--real.*put a letter before each"):
             read("a.csv", scores(values)).labelled("score")
@@ -228,7 +229,8 @@ def test_half_stars_numbered_classes_and_lettered_codes_are_classes(read):
     with pytest.warns(VinfoWarning, match="11 classes with no order"):
         assert len(set(read("a.csv", scores([n % 11 / 2 for n in range(99)])).labelled("score").labels)) == 11
     for values in [[n % 77 for n in range(300)], [f"c{n % 77 / 10}" for n in range(300)]]:
-        assert len(set(read("a.csv", scores(values)).labelled("score").labels)) == 77
+        corpus = read("a.csv", scores(values))
+        assert len(set(corpus.labelled("score").labels)) == 77 and corpus.columns["score"].doubt is None
 
 
 def test_a_conllu_comment_may_hold_a_number(read):

@@ -24,7 +24,7 @@ _NUMBER = re.compile(r"[-+\u2212]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+
 _THOUSANDS = re.compile(r"[-+\u2212]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 # Up to this many numbers with fractions, such as half stars from 0 to 5, may be classes. Among many more,
 # a probe that does not know their order finds little or nothing.
-_FRACTIONS = 11
+_FEW = 11
 
 
 def word_label(cell: str) -> str | None:
@@ -206,7 +206,7 @@ class Column:
             problem = f"a label of {longest:,} characters, over the limit of {limits.LABEL_CHARACTERS}"
         elif self.nearly_unique(at_least):
             problem = f"a new value for nearly every {self.level}"
-        elif self.looks_real and len(self.classes) > _FRACTIONS:
+        elif self.looks_real and len(self.classes) > _FEW:
             problem = f"{len(self.classes):,} labels, some with fractions"
         else:
             return None
@@ -220,7 +220,8 @@ class Column:
         """What looks wrong with the labels as classes, if anything does."""
         if marks := self._no_labels:
             return f"{quoted(marks[0])} is taken to mean no label. If it is a class, give it another name."
-        if self.looks_real and len(self.classes) <= _FRACTIONS:
+        # Classes are numbered from 0 or 1. Years and ages are not.
+        if self.looks_real or self._numeric and len(self.classes) > _FEW and np.nanmin(self._numbers) > 1:
             count = f"{len(self.classes):,} classes with no order"
             return f"its labels are numbers, but count as {count}. To predict the number, use --real."
         marks = list(filter(_MISSING.fullmatch, self.classes))

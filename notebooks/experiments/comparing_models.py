@@ -81,7 +81,7 @@ show(
 # %% tags=["hide-input"]
 first, last = (tuned.estimate("ner", "conditional", layer) for layer in (1, 12))
 lead = tuned.estimate("ner", "baselined", 12)
-assert (last - first).interval()[0] > 0 > lead.bits
+assert (last - first).interval()[0] > 0 > lead.bits and (last - lead).interval()[0] > 0
 
 # %%
 say(f"""

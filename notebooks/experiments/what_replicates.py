@@ -345,7 +345,6 @@ All three claims hold in all six settings.
 # | ELMo's state | carried over from batch to batch | one fixed state for every sentence |
 # | RoBERTa's input | rebuilt from the words by rule; padding attended to | as written; no padding |
 # | sentence means | divided by the padded length | divided by the number of words |
-# | arithmetic | float32 | bfloat16 products in the recorded RoBERTa runs, with float32 sums |
 # | probe inputs | raw | standardised |
 # | regularisation | early stopping on the reported split | a prior for each source, chosen in training |
 # | uncertainty | none reported | 95% intervals, for the draw of the training and the evaluation rows |

@@ -169,7 +169,7 @@ for number, (_, names, kind, expected) in claims.items():
 
 
 def table(numbers, model):
-    text = f"| the paper says | verdict | in {model}, bits, with a 95% interval |\n|---|---|--:|"
+    text = f"| the paper says | verdict | in {model}, bits |\n|---|---|--:|"
     for number in numbers:
         words, names, _, expected = claims[number]
         for name in names:
@@ -184,7 +184,7 @@ def table(numbers, model):
 # These claims are about one particular model, the published 5.5B ELMo, whose weights we do not have. A
 # different model cannot confirm or refute them. For interest, the last column has the same contrasts in
 # recorded runs of the stand-in `elmo-mini` on EWT. Claims 1 and 2 are the drop from layer 1 to layer 2,
-# baselined and conditional, and claim 3 is the first minus the second.
+# baselined and conditional, and claim 3 is the first minus the second. Brackets hold 95% intervals.
 
 # %%
 say(table([1, 2, 3], "elmo-mini"))

@@ -223,7 +223,7 @@ def test_a_real_column_gets_r2_the_evidence_and_no_online_code(study, folder):
     assert coded.value("size", "evidence_saved", 2) > 20 and "online" not in set(coded.table["measure"])
     with pytest.raises(vinfo.VinfoError, match="real labels"):
         real.run_codelength(codes="online")
-    with pytest.warns(vinfo.VinfoWarning, match="--real"):  # So few values could also be classes.
+    with pytest.raises(vinfo.VinfoError, match="14 labels, some with fractions.*--real"):
         study(tasks="size").check()
 
 

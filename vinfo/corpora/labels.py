@@ -17,7 +17,6 @@ from vinfo.tags import parse_tags
 Level = Literal["word", "sentence", "target"]
 _NOT_A_NUMBER = re.compile(r"#?N/?A|n/a|<NA>|(?i:nan|null)")
 _MISSING = re.compile(rf"{_NOT_A_NUMBER.pattern}|[-?_]|-100|-999|(?i:[<\[]pad[>\]])|None")
-_NO_LABELS = {"-", "?", "_", "-1", "-100", "-999"}
 # The numbers that survey and statistics programs write for a missing value.
 _MISSING_NUMBER = re.compile(r"-?(9{2,}[0-9]?(\.9+)?|8{2,}|7{2,})|-(1|9|10+|32768)")
 _NUMBER = re.compile(r"[-+\u2212]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")
@@ -112,7 +111,8 @@ class Column:
     def _no_labels(self) -> list[str]:
         """Usual marks for no label that are unlike all the other labels: -1 beside 0, 1, 2, or a lone `?`."""
         signs = [label for label in self.classes if label.startswith("-") or not any(map(str.isalnum, label))]
-        if self.level == "word" or len(self.classes) < 3 or not _NO_LABELS.issuperset(signs):
+        all_marks = all(label == "-1" or _MISSING.fullmatch(label) for label in signs)
+        if self.level == "word" or len(self.classes) < 3 or not all_marks:
             return []
         return [label for label in signs if label != "-1" or {"0", "1", "2"} <= set(self.classes)]
 

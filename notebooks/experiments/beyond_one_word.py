@@ -175,8 +175,8 @@ for panel, title in zip(figure.axes, ["part of speech", "arcs", "depths"], stric
     panel.set_title(title)
 show(
     figure,
-    caption="Recorded runs: part of speech, arcs and depths, with 95% intervals. Each panel has its own "
-    "scale. Look at the blue curve's last three layers.",
+    caption="Recorded runs: RoBERTa-base on EWT, for part of speech, arcs and depths, with 95% intervals. "
+    "Each panel has its own scale. Look at the blue curve's last three layers.",
     alt="Conditional and baselined information by layer, for three tasks. For part of speech only the "
     "baselined curve falls at the top. For arcs and depths both do.",
 )

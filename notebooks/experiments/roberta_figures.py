@@ -173,7 +173,10 @@ best = pd.DataFrame(
         for measure in ("baselined", "conditional")
     }
 )
-best.rename_axis(columns="recorded runs: best layers")
+best.rename_axis(columns="best layers")
+
+# %% [markdown]
+# These sets are from the same recorded runs of RoBERTa-base, on EWT, the Broad Twitter Corpus and SST-2.
 
 # %% [markdown]
 # ## The answer
